@@ -1,9 +1,9 @@
 """The search for a steady delay between picture and sound, for both recognisers. See chapter 13."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import softmax
 
-from avlib.data.tracks import undelayed
 from avlib.data.units import VIDEO_RATE
 from avlib.features.spectra import FRAME_RATE
 
@@ -27,9 +27,11 @@ def agreements(heard: np.ndarray, seen: np.ndarray) -> np.ndarray:
     ndarray, shape (len(DELAYS),)
     """
     # Probabilities too small for float32 to hold in full would be slow to multiply.
-    p, q = (softmax(np.maximum(x - x.max(axis=1, keepdims=True), -30), axis=1) for x in (heard, seen))
-    same = [np.einsum("tj,tj->t", p, undelayed(q, delay)) for delay in DELAYS.tolist()]
-    return np.log1p(p.shape[1] * np.array(same)).sum(axis=1, dtype=float)
+    streams = map(np.ascontiguousarray, (heard, seen))
+    p, q = (softmax(np.maximum(x - x.max(axis=1, keepdims=True), -30), axis=1) for x in streams)
+    held = np.pad(q, ((DELAYS[-1],) * 2, (0, 0)), mode="edge")
+    same = np.einsum("tj,tjd->dt", p, sliding_window_view(held, len(DELAYS), axis=0))
+    return np.log1p(p.shape[1] * same).sum(axis=1, dtype=float)
 
 
 def best_delay(agreement: np.ndarray, evidence: float) -> int:

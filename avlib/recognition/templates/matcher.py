@@ -90,7 +90,7 @@ class TemplateMatcher(OneTalkerSystem):
     overlap : float
         The share of a digit that may lie inside surer ones, because its ends are only estimates.
     veto_weight : float
-        For ``"veto"``, what a rival's votes are multiplied by. More than 1 begins to lose spoken digits.
+        For ``"veto"``, what a rival's votes are multiplied by. Much more begins to lose spoken digits.
     veto_context : int
         They are also multiplied by the rivals' part of all words' votes within this many frames, which is
         about a sentence. Or else a string of digits would lose some to the letters that they resemble.
@@ -159,7 +159,7 @@ class TemplateMatcher(OneTalkerSystem):
         sharpness: float = 14.0,
         field: float = 0.1,
         overlap: float = 0.4,
-        veto_weight: float = 1.0,
+        veto_weight: float = 1.3,
         veto_context: int = 50,
         nearest_share: float = 0.01,
         lifter: float = 0.4,

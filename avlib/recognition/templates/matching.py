@@ -11,12 +11,17 @@ from avlib.features.filterbank import CEPSTRA, mfcc
 from avlib.features.level import Levels
 from avlib.recognition.delay import STRIDE
 from avlib.recognition.dtw import sliding_dtw
-from avlib.recognition.templates.cuboids import CUBOIDS, MEMBERS, REGIONS, SHIFTS, pool_gradients, project
+from avlib.recognition.templates.correspondence import (
+    add_least_cost,
+    displacement_of_likest,
+    distance_factors,
+)
+from avlib.recognition.templates.cuboids import MEMBERS, REGIONS, SHIFTS, pool_gradients, project
 from avlib.recognition.templates.library import Templates
 
 SIZES = tuple(1.07**step for step in range(-4, 5))
 FRAMES_SIZED = 25  # about this many frames decide among those sizes
-CHUNK, BATCH = 4, 32  # probe frames, and templates, whose distances fit in the processor's cache
+BATCH = 32  # templates whose distances fit in the processor's cache
 LANES = 8  # positions that the processor warps at once; any that are left over would go one by one
 QUIETEST = 10.0  # a log power some 40 dB below mean speech
 
@@ -26,8 +31,10 @@ def mouth_size(templates: Templates, gradients: np.ndarray) -> float:
     gradients = gradients[:, :: max(gradients.shape[1] // FRAMES_SIZED, 1)]
     probe = project(pool_gradients(gradients, [(0, 0)] * len(SIZES), SIZES), templates.projection)
     model = templates.descriptors.reshape(len(templates.descriptors), -1)
-    misfit = _squared_distances(probe.reshape(*probe.shape[:2], -1), model).min(axis=-1).mean(axis=-1)
-    return SIZES[np.argmin(misfit)]
+    probe = probe.reshape(-1, model.shape[1])
+    lengths, model_lengths = (np.einsum("nd,nd->n", side, side) for side in (probe, model))
+    misfit = lengths + (-2 * probe @ model.T + model_lengths).min(axis=1)
+    return SIZES[np.argmin(misfit.reshape(len(SIZES), -1).mean(axis=1))]
 
 
 def visual_terms(
@@ -60,15 +67,15 @@ def visual_terms(
     """
     probe, frames = project(pool_gradients(gradients, SHIFTS, size), templates.projection), gradients.shape[1]
     costs = np.zeros((len(REGIONS), frames, len(templates.descriptors)), np.float32)
-    for cuboid in range(len(CUBOIDS)):
-        pair = probe[:, :, cuboid], templates.descriptors[:, cuboid]
-        if descriptor:
-            cost = _least_cost(*pair, templates.balance * displacement)
-        else:
-            cost = templates.balance * _displacement_of_likest(*pair)
-        for region in np.flatnonzero(MEMBERS[:, cuboid]):
-            costs[region] += cost
-    costs /= MEMBERS.sum(axis=1)[:, None, None]
+    for quarter, members in zip(costs[1:], MEMBERS[1:], strict=True):
+        for cuboid in np.flatnonzero(members):
+            pair = probe[:, :, cuboid], templates.descriptors[:, cuboid]
+            if descriptor:
+                add_least_cost(quarter, *pair, templates.balance * displacement)
+            else:
+                quarter += templates.balance * displacement_of_likest(*pair)
+        costs[0] += quarter  # the whole mouth
+    costs /= MEMBERS.sum(axis=1, dtype=np.float32)[:, None, None]
     if nearest_share:
         costs /= _nearest(costs, nearest_share)[..., None]
 
@@ -137,8 +144,7 @@ def audio_terms(
             each[first : first + BATCH] for each in (templates.starts, templates.lengths, templates.windows)
         )
         batch = model[STRIDE * starts[0] : STRIDE * (starts[-1] + lengths[-1])]
-        cost = _distances(batch, probe[order])
-        cost /= scale[order]
+        cost = _distances(batch, probe[order], scale[order])
         rows = STRIDE * ((starts - starts[0])[:, None, None] + windows)
         first_step = margin + windows[..., :1] - lengths[:, None, None] // 2
         sliding = np.concatenate([rows[..., :1], np.diff(rows), first_step], axis=-1).reshape(-1, 3)
@@ -152,42 +158,11 @@ def audio_terms(
     return np.concatenate(terms)
 
 
-def _least_cost(probe: np.ndarray, model: np.ndarray, balance: float) -> np.ndarray:
-    """Minimise difference plus displacement over (shifts, frames, d) and (n, d), giving (frames, n)."""
-    left, right = _factors(probe.swapaxes(0, 1), model)
-    left[..., -2] += balance * np.square(SHIFTS).sum(axis=1)
-    cost = np.empty((len(left), len(model)), np.float32)
-    for first in range(0, len(left), CHUNK):
-        chunk = left[first : first + CHUNK].reshape(-1, len(right)) @ right
-        chunk.reshape(-1, len(SHIFTS), len(model)).min(axis=1, out=cost[first : first + CHUNK])
-    lagged = cost + np.float32(balance)
-    np.minimum(cost[1:], lagged[:-1], out=cost[1:])
-    np.minimum(cost[:-1], lagged[1:], out=cost[:-1])
-    return cost
-
-
-def _displacement_of_likest(probe: np.ndarray, model: np.ndarray) -> np.ndarray:
-    """Return the squared displacement to the most similar cuboid. The shapes are those of `_least_cost`."""
-    differences = _squared_distances(probe, model)
-    nearby = np.clip(np.arange(probe.shape[1]) + np.array([[0], [-1], [1]]), 0, probe.shape[1] - 1)
-    lag = differences.min(axis=0)[nearby].argmin(axis=0)
-    shift = np.take_along_axis(differences.argmin(axis=0)[nearby], lag[None], axis=0)[0]
-    return np.square(SHIFTS).sum(axis=1)[shift] + (lag > 0)
-
-
-def _factors(points: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Extend (..., d) and (n, d) to (..., d + 2) and (d + 2, n), whose product is the squared distances."""
-    lengths, other_lengths = (np.square(x).sum(axis=-1, keepdims=True) for x in (points, others))
-    left = np.concatenate([-2 * points, lengths, np.ones_like(lengths)], axis=-1)
-    return left, np.hstack([others, np.ones_like(other_lengths), other_lengths]).T.copy()
-
-
-def _squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.matmul(*_factors(points, others))
-
-
-def _distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    squared = _squared_distances(points, others)
+def _distances(points: np.ndarray, others: np.ndarray, units: np.ndarray | float = 1.0) -> np.ndarray:
+    """Return the distances (m, n) from points (m, d) to others (n, d), each in the other's unit (n,)."""
+    left, right = distance_factors(points, others)
+    right /= units**2
+    squared = left @ right
     return np.sqrt(np.abs(squared, out=squared), out=squared)
 
 

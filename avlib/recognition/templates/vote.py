@@ -66,10 +66,14 @@ def shared_votes(log_p: np.ndarray, sharpness: float = 14.0, field: float = 0.1)
         Each template's share of the vote, for `log_p` of shape (templates, macro-cuboids, positions).
     """
     rank = len(log_p) - 1 - max(round(field * len(log_p)), 1)
-    margin = log_p.max(axis=0) - np.partition(log_p, rank, axis=0)[rank]
-    scaled = log_p * (sharpness / np.maximum(margin.mean(axis=-1, keepdims=True), 1e-12))
-    best = scaled.max(axis=0)
-    shares = np.exp(np.maximum(scaled - best, -50))
+    best = log_p.max(axis=0)
+    ranked = log_p.transpose(1, 2, 0).copy()  # numpy selects far faster along the last axis
+    ranked.partition(rank)
+    scale = sharpness / np.maximum((best - ranked[..., rank]).mean(axis=-1, keepdims=True), 1e-12)
+    shares = log_p - best
+    shares *= scale
+    np.exp(np.maximum(shares, -50, out=shares), out=shares)
+    best = best * scale
     nearby = np.exp(best - maximum_filter1d(best, 2 * REACH + 1))
     return np.einsum("mkt,kt->mt", shares, nearby / shares.sum(axis=0)) / log_p.shape[1]
 
