@@ -56,7 +56,7 @@ def sound_start(sources: tuple[Source, ...]) -> float:
 
 
 def read_pictures(path: Path, ticks: np.ndarray) -> Iterator[Image.Image | None]:
-    """Yield the upright picture nearest to each tick (seconds on the file's clock), or None if lost."""
+    """Yield the upright RGBX picture nearest to each tick (seconds on the file's clock), or None if lost."""
     with open_media(path) as container:
         frames, stream = timed_frames(path, container), picture_tracks(container)[0]
         converter = VideoReformatter()  # setting one up takes longer than converting a frame
@@ -94,9 +94,9 @@ class View(NamedTuple):
 
 def _upright(frame: av.VideoFrame, stream: av.VideoStream, converter: VideoReformatter) -> Image.Image:
     view = View.of(frame, stream)
-    (pixels,) = converter.reformat(frame, view.width, view.height, "rgb24").planes
-    picture = Image.new("RGB", (view.width, view.height), None)  # in one copy, where to_image makes three
-    picture.frombytes(memoryview(pixels), "raw", "RGB", pixels.line_size)
+    (pixels,) = converter.reformat(frame, view.width, view.height, "rgb0").planes
+    # Pillow holds four bytes for a pixel, so it takes this layout without a copy.
+    picture = Image.frombuffer("RGBX", view[:2], np.asarray(pixels), "raw", "RGBX", pixels.line_size, 1)
     picture = picture.transpose(Image.Transpose.FLIP_TOP_BOTTOM) if view.flipped else picture
     return picture.rotate(view.rotation, expand=True) if view.rotation else picture
 

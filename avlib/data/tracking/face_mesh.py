@@ -46,17 +46,19 @@ class Window(NamedTuple):
         return abs(self.step) * MESH_SIZE / FACE_MARGIN
 
     def cut(self, picture: Image.Image, resample: Image.Resampling) -> Image.Image:
-        """Resample the window, averaging first where the picture is much finer than the window."""
+        """Resample the window in RGB, averaging first where the picture is much finer than the window."""
         origin, step = self.origin, self.step
         if (factor := int(abs(step))) > 1:
-            reach = math.ceil(abs(self.centre - origin)) + factor
-            left, top = round(self.centre.real) - reach, round(self.centre.imag) - reach
-            box = left, top, left + 2 * reach, top + 2 * reach
+            height, width = self.shape
+            across = math.ceil((abs(step.real) * width + abs(step.imag) * height) / 2) + 2 * factor
+            down = math.ceil((abs(step.imag) * width + abs(step.real) * height) / 2) + 2 * factor
+            left, top = round(self.centre.real) - across, round(self.centre.imag) - down
+            box = left, top, left + 2 * across, top + 2 * down
             inside = min(left, top, picture.width - box[2], picture.height - box[3]) >= 0
             picture = picture.reduce(factor, box) if inside else picture.crop(box).reduce(factor)
             origin, step = (origin - complex(left, top)) / factor, step / factor
         matrix = (step.real, -step.imag, origin.real, step.imag, step.real, origin.imag)
-        return picture.transform(self.shape[::-1], Image.Transform.AFFINE, matrix, resample)
+        return picture.transform(self.shape[::-1], Image.Transform.AFFINE, matrix, resample).convert("RGB")
 
 
 class Sighting(NamedTuple):
