@@ -105,7 +105,7 @@ def _check_fits(transcripts: dict[Clip, Transcript]) -> None:
             doubts.append(f"{transcript.path}: {fit.doubt} in {transcript.video.name}.")
     advice = (
         "Type all that is said and nothing else, or give timed labels. "
-        "If the words are right, load_corpus(folder, check_transcripts=False) takes them as they are."
+        "If the words are right, Python's load_corpus(folder, check_transcripts=False) accepts them."
     )
     if wrong:
         raise AVLibError("\n".join([*wrong, *doubts, advice]))

@@ -91,39 +91,28 @@ class PiecewiseAffineWarp:
 def _read(pictures: np.ndarray, shapes: np.ndarray, corners: np.ndarray, blends: np.ndarray) -> np.ndarray:
     """Interpolate the pictures at each blend (pixels, 3) of their shapes' corners (pixels, 3)."""
     count, height, width = pictures.shape
-    zero, right, bottom, below = (
-        np.float32(0),
-        np.float32(width - 1),
-        np.float32(height - 1),
-        np.uint64(width),
-    )
+    zero, right, bottom = np.float32(0), np.float32(width - 1), np.float32(height - 1)
+    last_column, last_row = np.float32(width - 2), np.float32(height - 2)
+    one, below = np.uint64(1), np.uint64(width)  # unsigned, so that no index is checked for being negative
     values = np.empty((len(corners), count + -count % BLOCK), np.float32)
-    places, across, down = (
-        np.empty(BLOCK, np.uint32),
-        np.empty(BLOCK, np.float32),
-        np.empty(BLOCK, np.float32),
-    )
+    places, fractions = np.empty(BLOCK, np.uint32), np.empty((2, BLOCK), np.float32)
     for first in range(0, count, BLOCK):
         frames = np.minimum(np.arange(BLOCK), count - 1 - first)
         xs, ys = shapes[first + frames, :, 0].T.copy(), shapes[first + frames, :, 1].T.copy()
-        grey, tops = pictures[first : first + BLOCK].ravel(), (height * frames).astype(np.int32)
+        grey = pictures[first : first + BLOCK].ravel().astype(np.float32)  # quicker at once than one by one
+        tops = (height * frames).astype(np.int32)
         for p in range(len(corners)):
             i, j, k = corners[p, 0], corners[p, 1], corners[p, 2]
             u, v, w = blends[p, 0], blends[p, 1], blends[p, 2]
             for t in range(BLOCK):
                 x = min(right, max(zero, u * xs[i, t] + v * xs[j, t] + w * xs[k, t]))
                 y = min(bottom, max(zero, u * ys[i, t] + v * ys[j, t] + w * ys[k, t]))
-                column, row = (
-                    min(np.floor(x), np.float32(width - 2)),
-                    min(np.floor(y), np.float32(height - 2)),
-                )
-                across[t], down[t] = x - column, y - row
+                column, row = min(np.floor(x), last_column), min(np.floor(y), last_row)
+                fractions[0, t], fractions[1, t] = x - column, y - row
                 places[t] = (tops[t] + np.int32(row)) * width + np.int32(column)
-            for t in range(BLOCK):  # unsigned, so that no index is checked for counting from the end
-                left = np.uint64(places[t])
-                beside = left + np.uint64(1)
-                a, b = np.float32(grey[left]), np.float32(grey[beside])
-                c, d = np.float32(grey[left + below]), np.float32(grey[beside + below])
-                upper, lower = a + across[t] * (b - a), c + across[t] * (d - c)
-                values[p, np.uint64(first + t)] = upper + down[t] * (lower - upper)
+            for t in range(BLOCK):
+                at = np.uint64(places[t])
+                a, b, c, d = grey[at], grey[at + one], grey[at + below], grey[at + below + one]
+                upper, lower = a + fractions[0, t] * (b - a), c + fractions[0, t] * (d - c)
+                values[p, np.uint64(first + t)] = upper + fractions[1, t] * (lower - upper)
     return values[:, :count].T

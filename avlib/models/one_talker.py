@@ -42,10 +42,10 @@ class OneTalkerSystem(System):
         elif likeness < LEAST_LIKENESS:
             raise AVLibError(
                 f"{clip.name}: this looks like someone else (likeness {likeness:.2f}, where "
-                f"{LEAST_LIKENESS:.2f} is needed). This {name} learned only the talker in the clips "
-                f"{self.trained_on_}, and is unreliable on a stranger. Fit it on labelled clips of this "
-                "person, or clean anyone's speech with AudioVisualEnhancer.pretrained(). To go on "
-                "regardless, call set_params(check_talker=False)."
+                f"{LEAST_LIKENESS:.2f} is needed), unless its picture is badly damaged. This {name} learned "
+                f"only the talker in the clips {self.trained_on_}, and is unreliable on a stranger. Fit it "
+                "on labelled clips of this person, or clean anyone's speech with "
+                "AudioVisualEnhancer.pretrained(). In Python, set_params(check_talker=False) skips the check."
             )
 
     def _rebuild(self) -> None:

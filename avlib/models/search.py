@@ -102,10 +102,14 @@ def _log_arrivals(
             best[targets[arc]] = max(best[targets[arc]], leaving[sources[arc]] + weights[arc])
         total[:] = 0
         for arc in range(len(sources)):
-            shortfall = best[targets[arc]] - leaving[sources[arc]] - weights[arc]
-            if shortfall < 40:  # any more is lost in rounding
+            shortfall = best[targets[arc]] - (leaving[sources[arc]] + weights[arc])
+            if shortfall == 0:
+                total[targets[arc]] += 1
+            elif shortfall < 37:  # any more is lost in rounding
                 total[targets[arc]] += np.exp(-shortfall)
-        best += np.log(total)
+        for node in range(len(total)):
+            if total[node] > 1:
+                best[node] += np.log(total[node])
     return arrivals
 
 
