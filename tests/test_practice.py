@@ -136,6 +136,6 @@ def test_landmarks_lie_on_the_edges_of_the_drawn_lips(clips):
 
 def test_a_clip_made_again_is_identical(clips):
     name, words = next(iter(practice.practice_phones().items()))
-    again = practice._make_clip(name, words, practice._decode_speech(practice.SPEECH, 8000)[0], 8000)
+    again = practice._make_clip(name, words, next(practice._decode_speech(practice.SPEECH)), 8000)
     for field in ("audio", "mouths", "landmarks"):
         assert np.array_equal(getattr(again, field), getattr(clips[0], field))

@@ -4,9 +4,12 @@ Its speech is synthetic (see ``CREDITS.md``), and its mouth is drawn from the ph
 """
 
 import json
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import av
+import joblib
 import numpy as np
 from scipy.signal import lfilter, resample_poly
 
@@ -46,15 +49,14 @@ def practice_phones(timings: Path = TIMINGS) -> dict[str, list[tuple[str, list[P
 
 
 def _make_clips(speech: Source, timings: Source, rate: int) -> list[Clip]:
-    takes = list(zip(practice_phones(timings.path).items(), _decode_speech(speech.path, rate), strict=True))
-    return [
-        _make_clip(name, words, sound, rate)
-        for (name, words), sound in progress(takes, "Drawing the practice talker")
-    ]
+    takes = zip(practice_phones(timings.path).items(), _decode_speech(speech.path), strict=True)
+    with ThreadPoolExecutor(min(joblib.cpu_count(), 2)) as threads:  # more would wait for Python's lock
+        jobs = [threads.submit(_make_clip, name, words, sound, rate) for (name, words), sound in takes]
+        return [job.result() for job in progress(jobs, "Drawing the practice talker")]
 
 
 def _make_clip(name: str, timed_words: list[tuple[str, list[Phone]]], sound: np.ndarray, rate: int) -> Clip:
-    rng = np.random.default_rng(list(name.encode()))
+    rng, sound = np.random.default_rng(list(name.encode())), resample_poly(sound, rate, OPUS_RATE)
     frames = CLIP_SECONDS * VIDEO_RATE
     words = tuple(Word(text, phones[0].start, phones[-1].end) for text, phones in timed_words)
     articulation = articulate([phone for _, phones in timed_words for phone in phones], frames, rng)
@@ -63,17 +65,15 @@ def _make_clip(name: str, timed_words: list[tuple[str, list[Phone]]], sound: np.
     return clip.with_audio(noisy / np.abs(noisy).max())
 
 
-def _decode_speech(speech: Path, rate: int) -> list[np.ndarray]:
-    """Return each clip's sound at `rate` Hz. The decoder drops Opus's pre-skip, so each starts on time."""
-    sounds = []
+def _decode_speech(speech: Path) -> Iterator[np.ndarray]:
+    """Yield each clip's sound at 48 kHz. The decoder drops Opus's pre-skip, so each starts on time."""
     pending = av.AudioFifo()
     with av.open(str(speech)) as container:
         for frame in container.decode(audio=0):
             frame.pts = None
             pending.write(frame)
             if (take := pending.read(CLIP_SECONDS * OPUS_RATE)) is not None:
-                sounds.append(resample_poly(take.to_ndarray()[0], rate, OPUS_RATE))
-    return sounds
+                yield take.to_ndarray()[0]
 
 
 def _room_noise(samples: int, rng: np.random.Generator) -> np.ndarray:

@@ -153,7 +153,7 @@ def _inside_mouth(x: float, y: float, jaw: float, rounding: float, tongue: float
     return max(grey, 28.0) * (1 - 0.65 * rounding)  # pursed lips shade what is behind them
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, fastmath=True, nogil=True)
 def _draw(
     skin: np.ndarray, edges: np.ndarray, inside: np.ndarray, poses: np.ndarray, light: np.ndarray
 ) -> np.ndarray:
