@@ -1,11 +1,9 @@
 """Each piece of work beside its fastest peer: the same input, one thread, and answers that agree."""
 
-import os
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest import mock
 
 import librosa
 import numpy as np
@@ -17,12 +15,12 @@ from tslearn.metrics import dtw_subsequence_path
 import avlib
 from avlib import Clip, cached
 from avlib.data import Corpus, join_clips
-from avlib.data.tracking.face_models import model_folder
 from avlib.features import AppearanceModel, add_noise, log_filterbank, mfcc, observations
 from avlib.features.appearance import with_skin
 from avlib.models import JointGMMRegressor, PhoneHMMs, edit_accuracy, transcribe
 from avlib.recognition import subsequence_dtw
 from benchmarks import first_paper, usual_tools
+from benchmarks.processes import empty_cache
 from benchmarks.timing import cpu_seconds, duration
 from benchmarks.videos import joined_video
 
@@ -167,13 +165,9 @@ def tracking(corpus: Corpus) -> Iterator[tuple[str, ...]]:
     if corpus.simulated:
         return  # it has no video files
     videos = [clip.sources[0].path for clip in corpus.test]
-    models = str(model_folder())
 
     def load(paths: list[Path]) -> float:
-        with (
-            tempfile.TemporaryDirectory() as cache,
-            mock.patch.dict(os.environ, AVLIB_CACHE=cache, AVLIB_MODELS=models),
-        ):
+        with empty_cache():
             return sum(avlib.load_clip(path).duration for path in paths)
 
     with tempfile.TemporaryDirectory() as scratch:

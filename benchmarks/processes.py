@@ -4,10 +4,12 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 from typing import NamedTuple
+from unittest import mock
 
 from avlib.data.tracking.face_models import model_folder
 
@@ -38,9 +40,19 @@ def run(command: Sequence[str | Path], environment: Mapping[str, str]) -> Run:
     return Run(seconds, kilobytes / 1e3, done.stdout)
 
 
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    """Give this process and its children a new cache, but leave them the lip tracker's files."""
+    models = str(model_folder())
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        mock.patch.dict(os.environ, AVLIB_CACHE=cache, AVLIB_MODELS=models),
+    ):
+        yield
+
+
 def run_cold(command: Sequence[str | Path]) -> Run:
     """Run a command as from a reader's shell: on every core, and with an empty cache."""
-    with tempfile.TemporaryDirectory() as cache:
-        environment = os.environ | {"AVLIB_CACHE": cache, "AVLIB_MODELS": str(model_folder())}
-        environment.pop("OMP_NUM_THREADS", None)
-        return run(command, environment)
+    with empty_cache():
+        os.environ.pop("OMP_NUM_THREADS", None)
+        return run(command, os.environ)

@@ -1,6 +1,5 @@
 """What ten times the input costs, in time and in memory."""
 
-import os
 import shutil
 import sys
 import tempfile
@@ -8,7 +7,6 @@ import tracemalloc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import joblib
 import numpy as np
@@ -18,7 +16,7 @@ from avlib import Clip, cached
 from avlib.data import Corpus, join_clips
 from avlib.features import AppearanceModel, add_noise, log_filterbank
 from avlib.recognition import DIGITS
-from benchmarks.processes import ROOT, run_cold
+from benchmarks.processes import ROOT, empty_cache, run_cold
 from benchmarks.timing import cpu_seconds, duration
 from benchmarks.videos import joined_video
 
@@ -58,11 +56,7 @@ def command_row(name: str, command: Callable[[Path], list], small: Path, large: 
 
 def evaluate_afresh(clips: Sequence[Clip]) -> None:
     """Score the pretrained enhancer in this process, with no scores in the cache."""
-    with (
-        tempfile.TemporaryDirectory() as cache,
-        mock.patch.dict(os.environ, AVLIB_CACHE=cache),
-        joblib.parallel_config(n_jobs=1),
-    ):
+    with empty_cache(), joblib.parallel_config(n_jobs=1):
         avlib.evaluate(avlib.AudioVisualEnhancer.pretrained(), clips, "white", 5)
 
 

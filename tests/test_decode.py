@@ -66,6 +66,12 @@ def test_sound_and_picture_are_in_step(tmp_path, name):
     assert abs(delays).max() < 0.055  # half of the slowest frame, and the codec's loss of grey
 
 
+def test_a_picture_stays_as_it_was_while_later_ones_are_read(tmp_path):
+    path = write_video(tmp_path / "a.mp4", clock_pictures(EVEN))
+    kept = list(read_pictures(path, EVEN))
+    np.testing.assert_allclose([time_shown(picture) for picture in kept], EVEN, atol=0.03)
+
+
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("rotation", [0, 90, 180, 270])
 def test_the_display_matrix_is_applied(tmp_path, rotation, mirrored):

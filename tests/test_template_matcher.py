@@ -20,11 +20,13 @@ from avlib.recognition import (
     spliced_probes,
     word_frames,
 )
+from avlib.recognition.templates.correspondence import STRIP, add_least_cost
 from avlib.recognition.templates.cuboids import (
     CUBOIDS,
     DIRECTIONS,
     DISPLACEMENTS,
     MOUTH,
+    SHIFTS,
     project,
     space_time_gradients,
 )
@@ -114,6 +116,22 @@ def test_equation_2_equals_a_plain_loop(matcher, probe, template, index, positio
     ):
         log_p = matcher.set_params(streams=streams, repairs=()).log_probabilities(probe)
         assert log_p[template, index, position] == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize(("frames", "count", "d"), [(1, 3, 1), (2, STRIP, 48), (7, 2 * STRIP + 5, 10)])
+def test_the_least_cost_equals_a_search_of_every_displacement(frames, count, d):
+    rng = np.random.default_rng(frames)
+    probe, model = rng.random((len(SHIFTS), frames, d), "f"), rng.random((count, d), "f")
+    total = np.ones((frames, count), "f")
+    add_least_cost(total, probe, model, 0.02)
+    for t in range(frames):
+        costs = [
+            np.square(model - probe[SHIFTS.index((y, x)), t + lag]).sum(axis=1)
+            + 0.02 * (lag**2 + y**2 + x**2)
+            for lag, y, x in DISPLACEMENTS
+            if 0 <= t + lag < frames
+        ]
+        np.testing.assert_allclose(total[t], 1 + np.min(costs, axis=0), atol=1e-4)
 
 
 def test_votes_go_to_the_most_probable_template_and_position():

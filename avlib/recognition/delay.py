@@ -26,8 +26,8 @@ def agreements(heard: np.ndarray, seen: np.ndarray) -> np.ndarray:
     -------
     ndarray, shape (len(DELAYS),)
     """
-    # Probabilities too small for float32 to hold in full would be slow to multiply.
     streams = map(np.ascontiguousarray, (heard, seen))
+    # Probabilities too small for float32 to hold in full would be slow to multiply.
     p, q = (softmax(np.maximum(x - x.max(axis=1, keepdims=True), -30), axis=1) for x in streams)
     held = np.pad(q, ((DELAYS[-1],) * 2, (0, 0)), mode="edge")
     same = np.einsum("tj,tjd->dt", p, sliding_window_view(held, len(DELAYS), axis=0))

@@ -90,7 +90,7 @@ class TemplateMatcher(OneTalkerSystem):
     overlap : float
         The share of a digit that may lie inside surer ones, because its ends are only estimates.
     veto_weight : float
-        For ``"veto"``, what a rival's votes are multiplied by. Much more begins to lose spoken digits.
+        For ``"veto"``, what a rival's votes are multiplied by. Raising it trades insertions for deletions.
     veto_context : int
         They are also multiplied by the rivals' part of all words' votes within this many frames, which is
         about a sentence. Or else a string of digits would lose some to the letters that they resemble.

@@ -70,8 +70,7 @@ def shared_votes(log_p: np.ndarray, sharpness: float = 14.0, field: float = 0.1)
     ranked = log_p.transpose(1, 2, 0).copy()  # numpy selects far faster along the last axis
     ranked.partition(rank)
     scale = sharpness / np.maximum((best - ranked[..., rank]).mean(axis=-1, keepdims=True), 1e-12)
-    shares = log_p - best
-    shares *= scale
+    shares = (log_p - best) * scale
     np.exp(np.maximum(shares, -50, out=shares), out=shares)
     best = best * scale
     nearby = np.exp(best - maximum_filter1d(best, 2 * REACH + 1))
@@ -92,7 +91,7 @@ def count_votes(votes: np.ndarray, words: np.ndarray, lengths: np.ndarray) -> Ta
 
 
 def rivals_claim(tally: Tally, context: int) -> np.ndarray:
-    """Return the share of the votes that a digit must pass to beat the other words, shape (positions,).
+    """Return the other words' claim on the votes, shape (positions,). A digit must pass a multiple of it.
 
     It is the best rival's within two frames, times the rivals' part of all words' votes within `context`
     frames. So where little but digits is said, "two" need not outvote the "t" that it begins with.
