@@ -1,6 +1,5 @@
 PYTHON ?= python3
 BUILD ?= .
-NOTEBOOKS ?= book/*.ipynb book/assignments/*.ipynb
 BIN := .venv/bin
 READY := .venv/ready
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
@@ -28,7 +27,7 @@ test-units: $(READY)
 	$(PYTEST) --dist loadfile tests --ignore tests/browser --ignore tests/chapters
 
 test-notebooks: prepare
-	$(PYTEST) --dist loadscope --nbval-lax --nbval-current-env $(NOTEBOOKS)
+	$(PYTEST) --dist loadscope --nbval-lax --nbval-current-env book/*.ipynb book/assignments/*.ipynb
 
 test-settings: prepare
 	$(PYTEST) tests/chapters
