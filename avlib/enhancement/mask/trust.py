@@ -12,6 +12,7 @@ from avlib.enhancement.mask.spectra import NETWORK_RATE
 
 DELAYS = np.arange(-25, 26)  # frames of 20 ms by which the picture may lag
 BLOCK = NETWORK_RATE // 2  # frames that are judged together
+MOST_BLOCKS = 120  # that are compared with their neighbours at once, which bounds the memory
 NEARBY = 12  # frames to either side of a delay that it is compared with
 CAUTION = 0.1  # the evidence that each block must bring for trust to last
 IN_STEP, OUT_OF_STEP, UNRELATED = 0.45, 0.3, 0.25  # beliefs before any evidence
@@ -60,7 +61,8 @@ def judge(agreement: np.ndarray) -> Verdict:
     evidence is how far its odds stand above the mean of those around it.
     """
     nearby = np.abs(DELAYS[:, None] - DELAYS) <= NEARBY
-    usual = logsumexp(agreement[:, :, None], axis=1, b=nearby / nearby.sum(axis=0))
+    parts = np.array_split(agreement, 1 + len(agreement) // MOST_BLOCKS)
+    usual = np.vstack([logsumexp(part[:, :, None], axis=1, b=nearby / nearby.sum(axis=0)) for part in parts])
     evidence = np.column_stack([agreement - usual, np.full(len(agreement), CAUTION)])
     delays = _hmm().predict_proba(evidence)[:, :-1]
     strength = np.sum(delays * agreement) / (delays.sum() + 1e-9)
