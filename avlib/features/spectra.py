@@ -72,6 +72,29 @@ def frame_blocks(count: int) -> list[slice]:
     return [slice(first, first + BLOCK) for first in range(0, count, BLOCK)]
 
 
+class LazySpectra:
+    """The `stft` of a long sound, times an optional mask. A slice of its frames is computed when it is taken.
+
+    Parameters
+    ----------
+    audio : ndarray, shape (samples,)
+    layout : Framing
+    """
+
+    def __init__(self, audio: np.ndarray, layout: Framing) -> None:
+        hop, self.window, self.fft_length = layout
+        samples = as_samples(audio, keep_float32=True).astype(self.window.dtype, copy=False)
+        self.frames = sliding_window_view(np.pad(samples, len(self.window) // 2), len(self.window))[::hop]
+        self.mask: np.ndarray | None = None  # (frames, bins)
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, frames: slice) -> np.ndarray:
+        spectra = fft.rfft(self.frames[frames] * self.window, self.fft_length)
+        return spectra if self.mask is None else spectra * self.mask[frames]
+
+
 def stft(audio: np.ndarray, rate: int = SAMPLE_RATE, layout: Framing | None = None) -> np.ndarray:
     """Return the spectra of 25 ms Hamming-windowed frames, 100 a second.
 
@@ -88,17 +111,15 @@ def stft(audio: np.ndarray, rate: int = SAMPLE_RATE, layout: Framing | None = No
     ndarray of complex, shape (frames, bins)
         129 bins at 8 kHz, and 257 at 16 kHz.
     """
-    hop, window, fft_length = layout or framing(rate)
-    samples = np.pad(as_samples(audio).astype(window.dtype, copy=False), len(window) // 2)
-    frames = sliding_window_view(samples, len(window))[::hop]
-    spectra = np.empty((len(frames), fft_length // 2 + 1), np.result_type(window, np.complex64))
-    for block in frame_blocks(len(frames)):
-        spectra[block] = fft.rfft(frames[block] * window, fft_length)
+    lazy = LazySpectra(audio, layout or framing(rate))
+    spectra = np.empty((len(lazy), lazy.fft_length // 2 + 1), np.result_type(lazy.window, np.complex64))
+    for block in frame_blocks(len(lazy)):
+        spectra[block] = lazy[block]
     return spectra
 
 
 def overlap_add(
-    spectra: np.ndarray, length: int, rate: int = SAMPLE_RATE, layout: Framing | None = None
+    spectra: np.ndarray | LazySpectra, length: int, rate: int = SAMPLE_RATE, layout: Framing | None = None
 ) -> np.ndarray:
     """Invert `stft`: window each frame again, add them up, and divide by the sum of the squared windows.
 
@@ -117,7 +138,7 @@ def overlap_add(
     ndarray, shape (length,)
     """
     hop, window, fft_length = layout or framing(rate)
-    precision = np.result_type(spectra.real, window)
+    precision = np.result_type(spectra[:1].real, window)
     total, weight = np.zeros((2, len(spectra) + len(window) // hop, hop), precision)
     for block in frame_blocks(len(spectra)):
         frames = fft.irfft(spectra[block], fft_length)[:, : len(window)] * window

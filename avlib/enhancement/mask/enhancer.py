@@ -21,7 +21,7 @@ from avlib.estimator import System, require_consistent
 from avlib.features.known_faces import KnownFaces
 from avlib.features.level import at_unit_power
 from avlib.features.lips import LIP_MEASURES, Eigenlips, lip_measures
-from avlib.features.spectra import overlap_add, stft
+from avlib.features.spectra import LazySpectra, overlap_add
 from avlib.models.one_talker import LEAST_LIKENESS
 from avlib.settings import AMOUNT, COUNT, POSITIVE, SHARE, one_of
 
@@ -189,9 +189,8 @@ class AudioVisualEnhancer(System):
     def enhance(self, clip: Clip) -> np.ndarray:
         """Return the clip's cleaned sound, shape (samples,). Scaling the input scales it alike."""
         recording, rate = self._recording(clip), clip.sample_rate
-        spectra = recording.spectra
-        spectra *= self._mask(clip, recording)
-        cleaned = overlap_add(spectra, len(clip.audio), rate, mask_framing(rate))
+        recording.spectra.mask = self._mask(clip, recording)
+        cleaned = overlap_add(recording.spectra, len(clip.audio), rate, mask_framing(rate))
         return cleaned * np.abs(clip.audio).max()
 
     def mask(self, clip: Clip) -> np.ndarray:
@@ -233,7 +232,7 @@ class AudioVisualEnhancer(System):
             weights, eigenlips = self.personal_weights_, self.eigenlips_
         lips = _lip_inputs(clip, eigenlips) if sees else np.zeros((1, len(weights["lips in"]) - 1), "f")
         peak = float(np.abs(clip.audio).max(initial=0))  # squares of extreme levels do not fit in float32
-        return Recording(weights, stft(clip.audio / (peak or 1), rate, mask_framing(rate)), lips)
+        return Recording(weights, LazySpectra(clip.audio / (peak or 1), mask_framing(rate)), lips)
 
     def _take(self, clip: Clip, eigenlips: Eigenlips | None) -> Take:
         """Return a training clip with its picture's delay undone, or without lips if there are no modes."""

@@ -13,7 +13,7 @@ from avlib.enhancement.mask.network import REACH, Branch, Weights
 from avlib.enhancement.mask.spectra import EXCERPT_FRAMES, NETWORK_RATE, sound_inputs
 from avlib.enhancement.mask.trust import Verdict, agreements, judge
 from avlib.features.lips import LIP_MEASURES
-from avlib.features.spectra import FRAME_RATE, frame_blocks
+from avlib.features.spectra import FRAME_RATE, LazySpectra, frame_blocks
 
 OVERLAP = 40  # frames that two excerpts share at least
 INTERLEAVED = FRAME_RATE // NETWORK_RATE
@@ -28,12 +28,13 @@ class Recording:
     Parameters
     ----------
     weights : mapping of str to ndarray
-    spectra : ndarray of complex, shape (frames at 100 Hz, bins)
+    spectra : LazySpectra
+        At 100 Hz.
     lips : ndarray, shape (frames at 25 Hz, features)
         The last feature is 1 where the video is live.
     """
 
-    def __init__(self, weights: Weights, spectra: np.ndarray, lips: np.ndarray) -> None:
+    def __init__(self, weights: Weights, spectra: LazySpectra, lips: np.ndarray) -> None:
         self.weights, self.spectra, self.lips = weights, spectra, lips
         self.frames = -(-len(self.spectra) // INTERLEAVED)
         # Excerpts are about as long as in training, so that the inputs follow a changing noise.
@@ -116,8 +117,10 @@ class Recording:
 
     @functools.cached_property
     def _heard(self) -> list[Branch]:
-        spectra = self.spectra[::INTERLEAVED]
-        return [network.sound_branch(self.weights, sound_inputs(spectra[s]).features) for s in self.excerpts]
+        parts = (
+            self.spectra[s.start * INTERLEAVED : s.stop * INTERLEAVED : INTERLEAVED] for s in self.excerpts
+        )
+        return [network.sound_branch(self.weights, sound_inputs(part).features) for part in parts]
 
     def _evidence(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the frames of the picture that go with an excerpt's sound, and the trust in each."""
