@@ -90,9 +90,14 @@ def test_the_practice_talker_is_never_recorded_as_grid(corpus, tmp_path, monkeyp
     ],
 )
 def test_a_table_shows_only_the_columns_that_differ(monkeypatch, talker, value, paper, expected):
-    monkeypatch.setattr(tables, "recorded", lambda _: {"Ours": 1, "Peer": 2})
+    monkeypatch.setattr(tables, "_recorded_run", lambda: {"key": {"Ours": 1, "Peer": 2}})
     html = tables.results("key", "E", SimpleNamespace(talker=talker), {"Ours": value}, paper).data
     assert "|".join(re.findall(r">([^<]+)<", html)) == expected
+
+
+def test_an_unknown_recorded_table_is_refused_and_the_known_ones_are_named():
+    with pytest.raises(AVLibError, match=r"'adaptaton'.*\badaptation\b"):
+        tables.recorded("adaptaton")
 
 
 def test_the_right_option_is_anywhere_and_keeps_its_reason():

@@ -10,6 +10,7 @@ from IPython.display import HTML
 
 from avlib.data.corpus import GRID_TALKER, Corpus
 from avlib.errors import AVLibError
+from avlib.writing import replacing
 
 RECORDED = Path(__file__).with_name("recorded.json")  # rewritten by `make record`
 
@@ -42,7 +43,7 @@ def results(
     record(key, corpus, values)
     printed, before, now = (
         {row: format(value, spec) for row, value in column.items()}
-        for column in (paper or {}, recorded(key), values)
+        for column in (paper or {}, _recorded_run().get(key, {}), values)
     )
     names = {**now, **printed, **before}
     if corpus.talker == GRID_TALKER and now.items() <= before.items():
@@ -65,10 +66,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> HTML:
 
 def recorded(key: str) -> dict[str, float]:
     """Return one table of the recorded GRID run: the one being made, while ``make record`` runs."""
-    if folder := os.environ.get("AVLIB_RECORD"):
-        path = Path(folder) / f"{key}.json"
-        return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
-    return json.loads(RECORDED.read_text(encoding="utf-8")).get(key, {})
+    if key not in (tables := _recorded_run()):
+        raise AVLibError(f"The recorded run has no table {key!r}. It has {', '.join(tables)}.")
+    return tables[key]
 
 
 def record(key: str, corpus: Corpus, values: Mapping[str, float]) -> None:
@@ -77,4 +77,12 @@ def record(key: str, corpus: Corpus, values: Mapping[str, float]) -> None:
         if corpus.talker != GRID_TALKER:
             raise AVLibError(f"The recorded run must be made on {GRID_TALKER}, not on {corpus.talker}.")
         figures = {row: float(f"{value:.7g}") for row, value in values.items()}
-        (Path(folder) / f"{key}.json").write_text(json.dumps(figures | recorded(key)), encoding="utf-8")
+        figures |= _recorded_run().get(key, {})
+        with replacing(Path(folder) / f"{key}.json") as partial:  # another notebook may be reading
+            partial.write_text(json.dumps(figures), encoding="utf-8")
+
+
+def _recorded_run() -> dict[str, dict[str, float]]:
+    if folder := os.environ.get("AVLIB_RECORD"):
+        return {path.stem: json.loads(path.read_bytes()) for path in Path(folder).glob("*.json")}
+    return json.loads(RECORDED.read_bytes())
