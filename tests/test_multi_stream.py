@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from edits import faceless
 from scipy.linalg import subspace_angles
 from scipy.signal import resample_poly
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -83,6 +84,48 @@ def test_the_projection_spans_scikit_learns_discriminants():
     model = StreamModel(n_components=3, ridge=0).fit([x], [Alignment(np.repeat(["A", "B"], 300), states)])
     peer = LinearDiscriminantAnalysis(solver="eigen").fit(x, states)
     assert subspace_angles(model.projection_, peer.scalings_[:, :3]).max() < 1e-3
+
+
+def test_only_the_usable_frames_are_learned_from():
+    rng = np.random.default_rng(0)
+    path = Alignment(np.repeat(["A", "B"], 300), np.arange(600) // 100)
+    x, usable = rng.normal(size=(600, 8)) + rng.normal(size=(6, 8))[path.states], rng.random(600) < 0.7
+    marked = StreamModel(n_components=3).fit([np.where(usable[:, None], x, 99)], [path], [usable])
+    cut = StreamModel(n_components=3).fit([x[usable]], [path.only(usable)])
+    np.testing.assert_allclose(marked.log_emissions(x), cut.log_emissions(x), rtol=1e-6)
+
+
+class Brightness:
+    """A feature that looks at one frame at a time, and learns nothing."""
+
+    def fit(self, clips):
+        return self
+
+    def transform(self, clip):
+        return clip.mouths.mean(axis=2)[:, ::8]
+
+
+@pytest.mark.parametrize("bridged", [True, False])
+def test_fit_learns_no_lips_from_a_gap_or_a_frozen_picture(corpus, bridged):
+    def fitted_with(grey):
+        spoilt = [faceless(clip, slice(15, 60 if bridged else 15)) for clip in corpus.train[:5]]
+        for clip in spoilt:
+            clip.mouths[15:60] = 128
+            clip.mouths[25:50] = grey  # far from the edges, which the context reaches over
+        return MultiStreamRecognizer(visual=Brightness(), n_copies=0).fit([*corpus.train[:5], *spoilt])
+
+    dark, light = fitted_with(20), fitted_with(230)
+    for stream in ("video", "joint"):
+        scores = (model.log_emissions(corpus.train[0], stream) for model in (dark, light))
+        np.testing.assert_allclose(*scores, rtol=1e-3, atol=1e-2)
+
+
+def test_a_word_that_is_never_seen_is_named(corpus):
+    seen = [clip for clip in corpus.train if "five" not in clip.text][:5]
+    hidden = faceless(next(clip for clip in corpus.train if "five" in clip.text), slice(15, 70))
+    with pytest.warns(UserWarning, match="V in five"):
+        model = MultiStreamRecognizer(n_copies=0).fit([*seen, hidden])
+    assert texts(model.transcribe(seen[0])) == seen[0].text.split()
 
 
 def test_words_and_their_times(model, corpus):

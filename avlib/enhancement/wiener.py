@@ -1,6 +1,5 @@
 """The visually-derived Wiener filter of Almajai et al. See chapter 7."""
 
-import warnings
 from collections.abc import Collection, Sequence
 from typing import ClassVar, Self
 
@@ -20,8 +19,8 @@ from avlib.features.spectra import stft
 from avlib.features.visual import VISUAL, VisualFeature, fitted_copy, visual_parts, visual_vectors
 from avlib.models.joint_gmm import PhoneGMMRegressor
 from avlib.models.lexicon import transcribe
-from avlib.models.one_talker import OneTalkerSystem
-from avlib.models.phone_hmm import Alignment, PhoneHMMs
+from avlib.models.one_talker import OneTalkerSystem, learnable_frames
+from avlib.models.phone_hmm import PhoneHMMs
 from avlib.settings import AMOUNT, COUNT, POSITIVE, number, some_of
 
 REPAIRS = ("ceiling", "decoding", "noise", "smoothing", "floor")
@@ -156,8 +155,8 @@ class VisualWiener(OneTalkerSystem):
         heard = [observations(x) for x in clean]
         self.clean_hmms_ = PhoneHMMs().fit(heard, transcripts)
         alignments = list(map(self.clean_hmms_.align, heard, transcripts))
-        kept = _learnable([clear_of(face_gaps(clip), clip) for clip in clips], alignments)
-        alignments = [Alignment(a.phones[k], a.states[k]) for a, k in zip(alignments, kept, strict=True)]
+        kept = learnable_frames([clear_of(face_gaps(clip), clip) for clip in clips], alignments)
+        alignments = [a.only(k) for a, k in zip(alignments, kept, strict=True)]
         phones, rows = np.concatenate([alignment.phones for alignment in alignments]), np.concatenate(kept)
         self.gmms_ = PhoneGMMRegressor(
             self.n_clusters, prior_frames=self.prior_frames, random_state=self.random_state
@@ -218,17 +217,3 @@ def _gain_from_sound(clip: Clip) -> np.ndarray:
     """Return the classical Wiener filter as a ratio of powers, shape (frames, 23)."""
     power, filters = np.abs(stft(clip.audio, clip.sample_rate)) ** 2, mel_filters(clip.sample_rate).T
     return decision_directed_gain(power @ filters, track_noise(power) @ filters) ** 2
-
-
-def _learnable(seen: list[np.ndarray], alignments: list[Alignment]) -> list[np.ndarray]:
-    """Return each clip's frames to learn from: those `seen`, and all those of a phone that would be lost."""
-    pairs = list(zip(alignments, seen, strict=True))
-    phones, states = (np.concatenate(track) for track in zip(*alignments, strict=True))
-    lost = np.unique(phones[~np.isin(states, states[np.concatenate(seen)])])
-    if len(lost):
-        warnings.warn(
-            f"No training clip shows the face throughout the phones {', '.join(lost)}, so their lips are "
-            "learned from bridged frames. Add clips that show them.",
-            stacklevel=3,
-        )
-    return [shown | np.isin(alignment.phones, lost) for alignment, shown in pairs]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import binary_dilation, binary_opening
 
 from avlib.data.clip import Clip
-from avlib.features.spectra import frame_count, upsample
+from avlib.features.spectra import frame_blocks, frame_count, upsample
 
 LONGEST_FADE = 3  # video frames; over so few, a cross-fade is still close to what the lips did
 LONGEST_WARM_UP = 12  # video frames that a camera may drop as it starts, before anyone speaks
@@ -16,9 +16,16 @@ SHORTEST_FREEZE = 4  # repeats of a frame; a slow camera gives fewer
 
 def live_frames(clip: Clip) -> np.ndarray:
     """Tell which video frames are neither bridged nor frozen, shape (frames,)."""
-    change = np.abs(np.diff(clip.mouths.astype(np.int16), axis=0)).mean(axis=(1, 2))
+    later, earlier, change = clip.mouths[1:], clip.mouths[:-1], np.empty(len(clip.mouths) - 1)
+    for block in frame_blocks(len(change)):
+        change[block] = np.abs(later[block].astype(np.int16) - earlier[block]).mean(axis=(1, 2))
     frozen = binary_opening(np.pad(change < STILL, 1), np.ones(SHORTEST_FREEZE))
     return ~(clip.bridged | frozen[:-1] | frozen[1:])
+
+
+def frozen_frames(clip: Clip) -> np.ndarray:
+    """Tell which video frames the camera repeated, away from any bridged ones, shape (frames,)."""
+    return ~(live_frames(clip) | binary_dilation(clip.bridged))
 
 
 def face_gaps(clip: Clip) -> np.ndarray:

@@ -1,15 +1,18 @@
-"""What the systems that serve only their training talkers share: they notice a stranger."""
+"""What the systems that serve only their training talkers share: whom and what they learn."""
 
 import math
 import warnings
 from collections.abc import Sequence
 from typing import ClassVar
 
+import numpy as np
+
 from avlib.data.clip import Clip, require_sample_rate, shared_sample_rate
 from avlib.data.units import check_sample_rate
 from avlib.errors import AVLibError
 from avlib.estimator import System
 from avlib.features.known_faces import KnownFaces
+from avlib.models.phone_hmm import Alignment
 
 LEAST_LIKENESS = 0.7  # a talker's own new clips have about 0.95, and other people's about 0.55
 NAMED_CLIPS = 3
@@ -50,3 +53,17 @@ class OneTalkerSystem(System):
 
     def _rebuild(self) -> None:
         check_sample_rate(self.sample_rate_)
+
+
+def learnable_frames(seen: Sequence[np.ndarray], alignments: Sequence[Alignment]) -> list[np.ndarray]:
+    """Return each clip's frames to learn from: those `seen`, and all those of a phone that would be lost."""
+    phones, states = (np.concatenate(track) for track in zip(*alignments, strict=True))
+    lost = np.unique(phones[~np.isin(states, states[np.concatenate(seen)])])
+    if len(lost):
+        names = [" in ".join(unit.split("/")[:2]) for unit in lost]  # a word's own copy is "T/two/0"
+        warnings.warn(
+            f"No training clip shows the face throughout the phones {', '.join(names)}, so their lips are "
+            "learned from a filled-in or frozen picture. Add clips that show them.",
+            stacklevel=3,
+        )
+    return [shown | np.isin(each.phones, lost) for each, shown in zip(alignments, seen, strict=True)]

@@ -43,6 +43,10 @@ class Alignment(NamedTuple):
         """The phones in the order spoken."""
         return self.phones[self.starts].tolist()
 
+    def only(self, frames: np.ndarray) -> "Alignment":
+        """Return the path at the frames that this mask marks, shape (frames,)."""
+        return Alignment(self.phones[frames], self.states[frames])
+
 
 class PhoneHMMs(Estimator):
     """An HMM for each phone and for silence, with diagonal Gaussians.

@@ -11,14 +11,14 @@ from avlib.data.tracks import undelayed
 from avlib.data.units import VIDEO_RATE
 from avlib.errors import AVLibError
 from avlib.estimator import Part, require_consistent
-from avlib.features.gaps import clear_of, live_frames
+from avlib.features.gaps import clear_of, face_gaps, frozen_frames, live_frames
 from avlib.features.lip_features import LipFeatures
 from avlib.features.noise import noisy_copies
 from avlib.features.spectra import FRAME_RATE
 from avlib.features.visual import VISUAL, VisualFeature, fitted_copy, visual_parts, visual_vectors
 from avlib.models.grammar import Grammar, Link, WordDecoder, learn_grammar, word_loop
 from avlib.models.lexicon import DIGITS, SILENCE
-from avlib.models.one_talker import OneTalkerSystem
+from avlib.models.one_talker import OneTalkerSystem, learnable_frames
 from avlib.models.phone_hmm import STATES, PhoneHMMs
 from avlib.models.search import viterbi
 from avlib.progress import progress
@@ -195,7 +195,9 @@ class MultiStreamRecognizer(OneTalkerSystem):
         if self.streams != "audio":
             self.lips_ = fitted_copy(LipFeatures() if self.visual is None else self.visual, clips)
             seen = [visual_vectors(self.lips_, clip) for clip in progress(clips, "Reading lips")]
-            models["video"] = self._stream_model(1).fit(seen, alignments)
+            shown = [clear_of(face_gaps(clip) | frozen_frames(clip), clip) for clip in clips]
+            shown = learnable_frames(shown, alignments)
+            models["video"] = self._stream_model(1).fit(seen, alignments, shown)
         if self.streams != "video":
             rng, heard = np.random.default_rng(self.random_state), [*map(sound_features, clips)]
             for _ in progress(range(self.n_copies), "Adding noise"):
@@ -205,7 +207,7 @@ class MultiStreamRecognizer(OneTalkerSystem):
         if self.streams == "both":
             seen = [models["video"].transform(x) for x in seen] * (1 + self.n_copies)
             joined = [np.hstack([models["audio"].transform(a), v]) for a, v in zip(heard, seen, strict=True)]
-            models["joint"] = self._stream_model(2).fit(joined, alignments)
+            models["joint"] = self._stream_model(2).fit(joined, alignments, shown * (1 + self.n_copies))
 
         self.hmms_, self.models_ = hmms, models
         self._learn_talker(clips)

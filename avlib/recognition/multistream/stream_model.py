@@ -49,10 +49,21 @@ class StreamModel(Estimator):
         self.ridge = ridge
         self.priors = priors
 
-    def fit(self, features: Sequence[np.ndarray], alignments: Sequence[Alignment]) -> Self:
-        """Learn from each utterance's features (frames, d) and its `Alignment`."""
-        self.projection_ = self._discriminants(features, alignments)
-        self.hmms_ = hmms = PhoneHMMs().fit_aligned([self.transform(x) for x in features], alignments)
+    def fit(
+        self,
+        features: Sequence[np.ndarray],
+        alignments: Sequence[Alignment],
+        usable: Sequence[np.ndarray] | None = None,
+    ) -> Self:
+        """Learn from each utterance's features (frames, d) and its `Alignment`.
+
+        `usable` marks each one's frames to learn from, shape (frames,). They must include every state.
+        """
+        usable = [np.ones(len(x), bool) for x in features] if usable is None else usable
+        self.projection_ = self._discriminants(features, alignments, usable)
+        projected = [self.transform(x)[rows] for x, rows in zip(features, usable, strict=True)]
+        alignments = [a.only(rows) for a, rows in zip(alignments, usable, strict=True)]
+        self.hmms_ = hmms = PhoneHMMs().fit_aligned(projected, alignments)
         counts = np.bincount(np.concatenate([alignment.states for alignment in alignments]))[:, None]
         kinds = np.array([f"{phone_of(unit)} {state}" for unit in hmms.phones_ for state in range(STATES)])
         kin = (kinds[:, None] == kinds) * counts.T
@@ -76,14 +87,18 @@ class StreamModel(Estimator):
         frames = np.clip(np.arange(len(features))[:, None] + self.context, 0, len(features) - 1)
         return features[frames].reshape(len(features), -1)
 
-    def _discriminants(self, features: Sequence[np.ndarray], alignments: Sequence[Alignment]) -> np.ndarray:
+    def _discriminants(
+        self, features: Sequence[np.ndarray], alignments: Sequence[Alignment], usable: Sequence[np.ndarray]
+    ) -> np.ndarray:
         """Find the directions that best tell the states apart."""
 
-        def batch(utterance: np.ndarray, alignment: Alignment) -> tuple[np.ndarray, np.ndarray]:
-            kept = (alignment.phones != SILENCE) | (np.arange(len(utterance)) % PAUSE_STEP == 0)
+        def batch(
+            utterance: np.ndarray, alignment: Alignment, rows: np.ndarray
+        ) -> tuple[np.ndarray, np.ndarray]:
+            kept = rows & ((alignment.phones != SILENCE) | (np.arange(len(utterance)) % PAUSE_STEP == 0))
             return self._stacked(utterance)[kept], alignment.states[kept]
 
         states = 1 + max(alignment.states.max() for alignment in alignments)
-        scatter = class_scatter(map(batch, features, alignments), states)
+        scatter = class_scatter(map(batch, features, alignments, usable), states)
         ridge = self.ridge * np.diag(scatter.between + scatter.within) + 1e-10
         return scatter.discriminants(self.n_components, ridge).astype(np.float32)
