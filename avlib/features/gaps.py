@@ -3,7 +3,7 @@
 import warnings
 
 import numpy as np
-from scipy.ndimage import binary_dilation, binary_opening
+from scipy.ndimage import binary_dilation, binary_erosion, binary_opening
 
 from avlib.data.clip import Clip
 from avlib.features.spectra import frame_blocks, frame_count, upsample
@@ -24,8 +24,11 @@ def live_frames(clip: Clip) -> np.ndarray:
 
 
 def frozen_frames(clip: Clip) -> np.ndarray:
-    """Tell which video frames the camera repeated, away from any bridged ones, shape (frames,)."""
-    return ~(live_frames(clip) | binary_dilation(clip.bridged))
+    """Tell which video frames lie well inside a frozen stretch, shape (frames,).
+
+    That leaves out two at each end, where the picture is still close to what the lips did.
+    """
+    return binary_erosion(~live_frames(clip), iterations=2, border_value=1) & ~clip.bridged
 
 
 def face_gaps(clip: Clip) -> np.ndarray:
