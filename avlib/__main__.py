@@ -16,7 +16,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that an unfinished file is cleared away
     try:
         from avlib.command import actions  # slow, and --help does not need it
+        from avlib.progress import keep_bars_out_of_logs
 
+        keep_bars_out_of_logs()
         getattr(actions, options.pop("command"))(**options)
     except (AVLibError, OSError) as error:
         sys.exit(f"avlib: {error}")

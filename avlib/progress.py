@@ -1,5 +1,6 @@
 """Progress bars."""
 
+import functools
 import multiprocessing
 from collections.abc import Iterable
 from types import SimpleNamespace
@@ -10,6 +11,11 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 
 style = SimpleNamespace(bar=tqdm)  # in a notebook, avlib.teaching puts its own kind of bar here
+
+
+def keep_bars_out_of_logs() -> None:
+    """From now on, draw bars only if standard error is a terminal. That would also hide a notebook's."""
+    style.bar = functools.partial(tqdm, disable=None)
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None, delay: float = 1) -> Iterable[Item]:

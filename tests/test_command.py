@@ -1,10 +1,12 @@
 """The avlib command, as a user runs it."""
 
+import io
 import shutil
 import signal
 import subprocess
 import sys
 import warnings
+from unittest import mock
 
 import av
 import numpy as np
@@ -21,6 +23,7 @@ from avlib.data import load_sound
 from avlib.data.media.decode import read_audio
 from avlib.enhancement import quality
 from avlib.features import add_noise
+from avlib.progress import progress, style
 
 
 @pytest.fixture
@@ -28,6 +31,7 @@ def run(capsys, tmp_path, monkeypatch):
     """Run the command in this process and in an empty folder. Returns its output and its warnings."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(warnings, "formatwarning", warnings.formatwarning)  # put back afterwards
+    monkeypatch.setattr(style, "bar", style.bar)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 
     def run(*arguments):
@@ -89,6 +93,14 @@ def test_an_error_is_one_line(arguments):
     done = shell(*arguments.split())
     assert done.returncode
     assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_bars_are_drawn_on_a_terminal_and_not_in_a_log(run, monkeypatch, terminal):
+    monkeypatch.setattr(actions, "prepare", lambda: list(progress(range(3), "Counting", delay=0)))
+    monkeypatch.setattr(sys, "stderr", stream := mock.Mock(wraps=io.StringIO(), isatty=lambda: terminal))
+    run("prepare")
+    assert ("Counting" in stream.getvalue()) == terminal
 
 
 def test_a_sound_file_is_cleaned_without_the_tracker_and_with_one_line_of_warning(

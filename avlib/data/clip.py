@@ -230,4 +230,7 @@ def require_sample_rate(clip: Clip, rate: int) -> None:
 def require_words(clips: Sequence[Clip]) -> None:
     """Raise an `AVLibError` that names every training clip without labels."""
     if unlabelled := [clip.name for clip in clips if not clip.words]:
-        raise AVLibError(f"Training needs word labels, and these have none: {', '.join(unlabelled)}.")
+        raise AVLibError(
+            f"Training needs word labels, and these have none: {', '.join(unlabelled)}. "
+            "Put what is said in a file NAME.txt beside each video."
+        )

@@ -47,8 +47,9 @@ class OneTalkerSystem(System):
                 f"{clip.name}: this looks like someone else (likeness {likeness:.2f}, where "
                 f"{LEAST_LIKENESS:.2f} is needed), unless its picture is badly damaged. This {name} learned "
                 f"only the talker in the clips {self.trained_on_}, and is unreliable on a stranger. Fit it "
-                "on labelled clips of this person, or clean anyone's speech with "
-                "AudioVisualEnhancer.pretrained(). In Python, set_params(check_talker=False) skips the check."
+                "on labelled clips of this person (avlib train), or clean anyone's speech with "
+                "AudioVisualEnhancer.pretrained() (avlib enhance, with no --model). In Python, "
+                "set_params(check_talker=False) skips the check."
             )
 
     def _rebuild(self) -> None:

@@ -179,7 +179,7 @@ class AudioVisualEnhancer(System):
         self.eigenlips_, self.faces_ = eigenlips, KnownFaces().fit(clips) if eigenlips else None
         self.sample_rate_, self.loss_curve_ = rate, adapted.losses
         self.report_ = f"Adapting to {seconds:.0f} s of recordings " + (
-            f"lowered the loss on held-out speech by {adapted.improvement:.0%}."
+            f"lowered the loss on held-out speech by {adapted.improvement:.1%}."
             if adapted.weights
             else "did not clearly help on held-out speech, so the pretrained network is kept."
         )
