@@ -4,6 +4,7 @@ import argparse
 import datetime
 import importlib
 import platform
+import re
 from pathlib import Path
 
 import joblib
@@ -20,19 +21,20 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
     parts, corpus = parser.parse_args().parts, avlib.load_corpus()
     blas = next((pool.get("architecture") for pool in threadpool_info() if pool["user_api"] == "blas"), None)
-    machine = (
-        f"Measured on {datetime.date.today()} with {corpus.talker}: "
-        f"{platform.system()} {platform.machine()}, {joblib.cpu_count()} cores, "
-        f"Python {platform.python_version()}, BLAS kernels for {blas}."
-    )
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text("utf-8"))[:1]
+    machine = ", ".join([f"{platform.system()} {platform.machine()}", *processor])
+    machine += f", {joblib.cpu_count()} cores, Python {platform.python_version()}, BLAS kernels for {blas}"
     for part in parts:
-        lines = []
-        for row in importlib.import_module(f"benchmarks.{part}").measure(corpus):
+        lines, module = [], importlib.import_module(f"benchmarks.{part}")
+        footer = (
+            f"Measured on {datetime.date.today()} with {getattr(module, 'TALKER', corpus.talker)}: {machine}."
+        )
+        for row in module.measure(corpus):
             lines.append(f"| {' | '.join(row)} |")
             print(lines[-1], flush=True)
         lines.insert(1, "|---" * len(row) + "|")
         (Path(__file__).parent / "results" / f"{part}.md").write_text(
-            "\n".join([*lines, "", machine, ""]), "utf-8"
+            "\n".join([*lines, "", footer, ""]), "utf-8"
         )
 
 

@@ -17,6 +17,7 @@ from benchmarks.jupyterlab import as_on_binder
 from benchmarks.processes import ROOT, run
 from benchmarks.timing import duration
 
+TALKER = "the simulated practice talker"
 PEAK_MEGABYTES = "print(int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1e3)"
 EXECUTED = re.compile(r"book/(\d\d)\S*: Executed notebook in ([\d.]+) seconds")
 
@@ -44,7 +45,7 @@ def warm_chapters(environment: dict[str, str]) -> Iterator[tuple[str, ...]]:
 
 def measure(_: Corpus) -> Iterator[tuple[str, ...]]:
     """Yield the table."""
-    yield "Wait, on the practice talker", "Measured", "Target"
+    yield "Wait", "Measured", "Target"
     yield "`import avlib`", duration(run([sys.executable, "-c", "import avlib"], os.environ).seconds), "1 s"
     with tempfile.TemporaryDirectory() as scratch:
         practice = os.environ | {"AVLIB_CORPUS": "", "AVLIB_DATA": scratch}
