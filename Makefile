@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 BUILD ?= .
 BIN := .venv/bin
 READY := .venv/ready
@@ -61,14 +62,16 @@ bench: prepare .venv/peers
 	$(BIN)/python -m benchmarks $(PARTS)
 
 lock:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate \
-		--quiet --output-file requirements.lock
+	uv pip compile pyproject.toml --all-extras --universal --python-version $(PYTHON_VERSION) --upgrade \
+		--no-header --no-annotate --quiet --output-file requirements.lock
 
 clean:
 	rm -rf _build
 
-$(READY): pyproject.toml requirements.lock
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
+
+$(READY): .venv/pyvenv.cfg pyproject.toml requirements.lock
 	$(PIP) --editable '.[book,test]'
 	$(PIP) pesq || echo "pesq did not install (it needs a C compiler), so the book leaves PESQ out."
 	touch $@

@@ -17,7 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import FunctionType, MethodType
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import numpy as np
@@ -26,8 +26,6 @@ import platformdirs
 from avlib.errors import AVLibError
 from avlib.running_code import LIBRARIES, changed_code, code_digest, file_stamp, layer_of
 from avlib.writing import PARTIAL, replacing
-
-Result = TypeVar("Result")
 
 DIGEST_BYTES = hashlib.sha256().digest_size
 CACHE_BYTES = 4 * 10**9
@@ -49,7 +47,7 @@ class Source:
     digest: str
 
     @classmethod
-    def of(cls, path: Path) -> "Source":
+    def of(cls, path: Path) -> Source:
         """Return the source for a file, which is read for its digest."""
         try:
             with path.open("rb") as file:
@@ -66,7 +64,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("AVLIB_CACHE") or platformdirs.user_cache_path("avlib")).expanduser()
 
 
-def cached(function: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
+def cached[Result](function: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
     """Return ``function(*args, **kwargs)``, from disk if it has been computed before.
 
     The key covers the arguments' content, the files that they name, an estimator's settings, avlib's code

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 from sklearn import exceptions
 from sklearn.base import BaseEstimator
@@ -23,11 +23,11 @@ class Part(NamedTuple):
     store: Callable[[Any], Any]
     restore: Callable[[Any], Any]
 
-    def or_none(self) -> "Part":
+    def or_none(self) -> Part:
         """Return the same for an object that may be None."""
         return Part(lambda part: part and self.store(part), lambda state: state and self.restore(state))
 
-    def in_dict(self) -> "Part":
+    def in_dict(self) -> Part:
         """Return the same for a dict of such objects."""
         return Part(
             lambda parts: {key: self.store(part) for key, part in parts.items()},
@@ -116,10 +116,7 @@ class System(Estimator):
         return restored_system(cls, state, path)
 
 
-AnySystem = TypeVar("AnySystem", bound=System)
-
-
-def restored_system(kind: type[AnySystem], state: State, path: Path) -> AnySystem:
+def restored_system[AnySystem: System](kind: type[AnySystem], state: State, path: Path) -> AnySystem:
     """Build a system from the state that was read from the model file at `path`."""
     try:
         return kind._from_state(state)

@@ -4,11 +4,8 @@ import functools
 import multiprocessing
 from collections.abc import Iterable
 from types import SimpleNamespace
-from typing import TypeVar
 
 from tqdm import tqdm
-
-Item = TypeVar("Item")
 
 style = SimpleNamespace(bar=tqdm)  # in a notebook, avlib.teaching puts its own kind of bar here
 
@@ -18,7 +15,9 @@ def keep_bars_out_of_logs() -> None:
     style.bar = functools.partial(tqdm, disable=None)
 
 
-def progress(items: Iterable[Item], label: str, total: int | None = None, delay: float = 1) -> Iterable[Item]:
+def progress[Item](
+    items: Iterable[Item], label: str, total: int | None = None, delay: float = 1
+) -> Iterable[Item]:
     """Iterate with a progress bar that appears only if the loop takes over `delay` seconds."""
     if multiprocessing.parent_process():  # a worker's bar would land on top of its parent's
         return items

@@ -62,7 +62,7 @@ def file_stamp(path: str | Path) -> tuple[int, int] | None:
     """Return a file's size and the time of its last change, or None if it is not there."""
     try:
         status = os.stat(path)  # noqa: PTH116, which is slower
-    except (OSError, ValueError):  # text of any kind is tried as a name
+    except OSError, ValueError:  # text of any kind is tried as a name
         return None
     return status.st_size, status.st_mtime_ns
 

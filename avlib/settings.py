@@ -24,11 +24,11 @@ class Rule(NamedTuple):
             if not self.allows(value):
                 raise BadValueError(f"{name} must be {self.wording}, not {value!r}.")
 
-    def or_none(self) -> "Rule":
+    def or_none(self) -> Rule:
         """Allow None as well."""
         return Rule(lambda value: value is None or self.allows(value), f"None or {self.wording}")
 
-    def several(self, count: int | None = None) -> "Rule":
+    def several(self, count: int | None = None) -> Rule:
         """Allow a list of such values: exactly `count`, or else at least one."""
         return Rule(
             lambda values: (

@@ -10,14 +10,12 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from multiprocessing.process import BaseProcess
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 
 from avlib.errors import plain_warning
 from avlib.running_code import changed_code
-
-Item = TypeVar("Item")
 
 
 def parallel(most_workers: int, **options: Any) -> joblib.Parallel:
@@ -32,7 +30,7 @@ def parallel(most_workers: int, **options: Any) -> joblib.Parallel:
     return joblib.Parallel(count, initializer=_start_worker, **options)
 
 
-def made_ahead(items: Iterator[Item], count: int = 3) -> Iterator[Item]:
+def made_ahead[Item](items: Iterator[Item], count: int = 3) -> Iterator[Item]:
     """Yield the items, while another thread makes the next `count`. An error comes in its turn."""
 
     def next_if_any() -> list[Item]:

@@ -154,7 +154,7 @@ def race(contest: Contest, clips: list[Clip]) -> tuple[str, str, str, str]:
     for name, peer in contest.peers.items():
         peer(inputs[0])
         times[name], theirs = cpu_seconds(lambda peer=peer: [*map(peer, inputs)])
-        agreed = np.mean([*map(contest.agree, ours, theirs)])
+        agreed = np.mean([*map(contest.agree, ours, theirs, strict=True)])
         assert agreed >= contest.share, f"{contest.work}: {name} agrees on only {agreed:.0%} of the inputs"
     fastest = min(times, key=times.__getitem__)
     return duration(our_time), fastest, duration(times[fastest]), f"{times[fastest] / our_time:.1f}"

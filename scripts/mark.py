@@ -24,7 +24,7 @@ def mark(path: Path, sheets: list[Sheet], context: BaseContext, seconds: float) 
     """Return a notebook's row: each exercise's status, how many are correct, and why the others are not."""
     try:
         answers = find_answers(read_notebook(path), sheets)
-    except (OSError, ValueError, AttributeError, TypeError, nbformat.ValidationError):
+    except OSError, ValueError, AttributeError, TypeError, nbformat.ValidationError:
         return {"run": "not a readable notebook", "correct": 0}
     statuses, notes = dict.fromkeys(answers, "unattempted"), []
     for number, answer in answers.items():

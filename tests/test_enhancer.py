@@ -91,12 +91,10 @@ def test_enhancing_never_imports_jax():
         "import sys, numpy as np, avlib; sys.modules['jax'] = None\n"
         "sound, mouths = np.random.rand(64000).astype('f'), np.zeros((200, 56, 80), 'B')\n"
         "clip = avlib.Clip('', sound, mouths, np.zeros((200, 40, 2)), np.ones(200, bool))\n"
-        "print(avlib.AudioVisualEnhancer.pretrained().enhance(clip).shape)\n"
-        "avlib.AudioVisualEnhancer('audio').fit([clip])"
+        "print(avlib.AudioVisualEnhancer.pretrained().enhance(clip).shape)"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout == "(64000,)\n"
-    assert "AVLibError: Training an enhancer needs the packages jax and optax" in done.stderr
 
 
 @pytest.mark.parametrize("kind", ["white", "rotor"])

@@ -38,7 +38,7 @@ def shows(clip, person, frames=slice(74)):
 
 @pytest.mark.parametrize("speaking", [0, 1])
 def test_of_two_moving_mouths_the_one_that_is_heard_is_followed(tmp_path, people, speaking):
-    pictures = list(map(two_shot, people[0][0], people[1][0]))
+    pictures = list(map(two_shot, people[0][0], people[1][0], strict=True))
     path = write_video(tmp_path / "a.mp4", pictures, people[speaking][1])
     with pytest.warns(UserWarning, match=f"2 faces. Following face {speaking + 1}"):
         clip = load_clip(path)

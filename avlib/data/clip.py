@@ -106,7 +106,7 @@ class Clip:
             return slice(0, len(self.audio))
         return slice(int(self.words[0].start * self.sample_rate), int(self.words[-1].end * self.sample_rate))
 
-    def with_audio(self, samples: ArrayLike) -> "Clip":
+    def with_audio(self, samples: ArrayLike) -> Clip:
         """Return the same clip with other sound.
 
         Parameters
@@ -124,7 +124,7 @@ class Clip:
             raise AVLibError(f"{self.name}: the new sound has NaN or infinite samples.")
         return replace(self, audio=audio)
 
-    def with_frames(self, frames: ArrayLike, source: "Clip | None" = None) -> "Clip":
+    def with_frames(self, frames: ArrayLike, source: Clip | None = None) -> Clip:
         """Return the same sound under other pictures.
 
         Parameters
@@ -141,12 +141,12 @@ class Clip:
         picture: dict[str, Any] = {name: frames_at(getattr(source or self, name), shown) for name in PICTURE}
         return replace(self, edited=True, **picture)
 
-    def with_delay(self, seconds: float) -> "Clip":
+    def with_delay(self, seconds: float) -> Clip:
         """Return the clip with its picture late by so long, to the nearest frame. Below 0, it is early."""
         number(-self.duration, self.duration).check(seconds=seconds)
         return self.with_frames(np.arange(len(self.mouths)) - round(seconds * VIDEO_RATE))
 
-    def cut(self, start: float, end: float) -> "Clip":
+    def cut(self, start: float, end: float) -> Clip:
         """Return the part between two times in seconds, to the nearest video frames, and its whole words."""
         number(0).check(start=start, end=end)
         first, stop = (round(min(time * VIDEO_RATE, len(self.mouths))) for time in (start, end))

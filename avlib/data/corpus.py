@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import platformdirs
 from joblib import delayed
@@ -33,8 +33,6 @@ from avlib.data.video import load_clip
 from avlib.errors import AVLibError
 from avlib.progress import progress
 from avlib.workers import parallel
-
-Item = TypeVar("Item")
 
 TRAIN_CLIPS, TEST_CLIPS = 200, 77  # as in Almajai et al., section 5
 GRID_TALKER = "GRID talker 1"
@@ -72,7 +70,7 @@ class Corpus:
         """The clips' `Clip.talker` names in alphabetical order. Empty for a corpus of one person."""
         return sorted({clip.talker for clip in self.train + self.test} - {""})
 
-    def split_by_talker(self, test: str | Iterable[str] | None = None) -> "Corpus":
+    def split_by_talker(self, test: str | Iterable[str] | None = None) -> Corpus:
         """Return the same clips, split so that no talker is in both parts.
 
         Parameters
@@ -236,7 +234,7 @@ def is_book_corpus(names: Iterable[str]) -> bool:
     return split_key(" ".join(names)) == GRID_NAMES_DIGEST
 
 
-def _split(items: list[Item]) -> tuple[list[Item], list[Item]]:
+def _split[Item](items: list[Item]) -> tuple[list[Item], list[Item]]:
     cut = round(len(items) * TRAIN_CLIPS / (TRAIN_CLIPS + TEST_CLIPS))
     return items[:cut], items[cut:]
 

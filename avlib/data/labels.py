@@ -82,7 +82,7 @@ def _known_words(entry: Entry, own_words: Container[str]) -> list[str]:
 def _timed_words(spoken: list[str], start: float, end: float) -> list[Word]:
     """Divide a label such as "21" among its words, by their numbers of letters."""
     inner = start + (end - start) * np.cumsum([*map(len, spoken[:-1])]) / sum(map(len, spoken))
-    return list(map(Word, spoken, [start, *inner.tolist()], [*inner.tolist(), end]))
+    return list(map(Word, spoken, [start, *inner.tolist()], [*inner.tolist(), end], strict=True))
 
 
 def _check_times(text: str, start: float, end: float, earliest: float, duration: float) -> None:

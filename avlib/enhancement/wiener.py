@@ -154,7 +154,7 @@ class VisualWiener(OneTalkerSystem):
         clean = [levelled_filterbank(clip) for clip in clips]
         heard = [observations(x) for x in clean]
         self.clean_hmms_ = PhoneHMMs().fit(heard, transcripts)
-        alignments = list(map(self.clean_hmms_.align, heard, transcripts))
+        alignments = list(map(self.clean_hmms_.align, heard, transcripts, strict=True))
         kept = learnable_frames([clear_of(face_gaps(clip), clip) for clip in clips], alignments)
         alignments = [a.only(k) for a, k in zip(alignments, kept, strict=True)]
         phones, rows = np.concatenate([alignment.phones for alignment in alignments]), np.concatenate(kept)

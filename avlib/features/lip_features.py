@@ -54,7 +54,7 @@ class LipFeatures(Estimator):
             edges.append(without_pose(edge_histograms(clip.mouths[frames])))
             outlines.append(without_pose(clip.landmarks[frames].reshape(-1, 80).astype(float)))
         pcas = appearance.texture_pca_, fit_modes(edges), fit_modes(outlines)
-        self.warp_, self.bases_ = appearance.warp_, list(map(_whitening, pcas, self.n_modes))
+        self.warp_, self.bases_ = appearance.warp_, list(map(_whitening, pcas, self.n_modes, strict=True))
         return self
 
     def transform(self, clip: Clip) -> np.ndarray:

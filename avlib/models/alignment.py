@@ -79,7 +79,9 @@ class _Transcribed(Utterance):
     def timed_words(self) -> tuple[Word, ...]:
         position = self.nodes // STATES
         starts, ends = np.searchsorted(position, [self.pauses[:-1] + 1, self.pauses[1:]]) / FRAME_RATE
-        return tuple(map(Word, self.words, starts.tolist(), np.minimum(ends, self.duration).tolist()))
+        return tuple(
+            map(Word, self.words, starts.tolist(), np.minimum(ends, self.duration).tolist(), strict=True)
+        )
 
 
 def _fault(clip: Clip, words: Sequence[str]) -> str | None:

@@ -43,7 +43,7 @@ class Alignment(NamedTuple):
         """The phones in the order spoken."""
         return self.phones[self.starts].tolist()
 
-    def only(self, frames: np.ndarray) -> "Alignment":
+    def only(self, frames: np.ndarray) -> Alignment:
         """Return the path at the frames that this mask marks, shape (frames,)."""
         return Alignment(self.phones[frames], self.states[frames])
 
@@ -141,7 +141,7 @@ class PhoneHMMs(Estimator):
             self.stay_ = _stay(visits, occupancy)
             history.append(total / len(frames))
         if self.n_mixtures > 1:
-            self.fit_aligned(observations, list(map(self.align, observations, transcripts)))
+            self.fit_aligned(observations, list(map(self.align, observations, transcripts, strict=True)))
         self.history_ = history
         return self
 

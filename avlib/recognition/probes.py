@@ -96,7 +96,7 @@ def splice(
         audio=whole.audio.astype(np.float32),
         mouths=np.rint(whole.mouths).astype(np.uint8),
         landmarks=whole.landmarks.astype(np.float32),
-        words=tuple(map(Word, words, edges[::2], edges[1::2])),
+        words=tuple(map(Word, words, edges[::2], edges[1::2], strict=True)),
     )
 
 

@@ -139,7 +139,7 @@ def _fault(answer: Any, expected: Any, tolerance: float) -> str | None:
     wanted = f"an array of shape {shape}" if shape else "one number"
     try:
         values = np.asarray(answer).astype(complex, casting="same_kind")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return f"Return {wanted}, not this {type(answer).__name__}."
     if values.shape != shape:
         return f"Return {wanted}, not {f'an array of shape {values.shape}' if values.ndim else 'one number'}."
@@ -155,7 +155,7 @@ def _fault(answer: Any, expected: Any, tolerance: float) -> str | None:
 def _example(attempt: Callable[..., Any], inputs: tuple[Any, ...], results: dict[str, Any]) -> str:
     try:
         arguments = dict(inspect.signature(attempt).bind(*inputs).arguments)
-    except (TypeError, ValueError):  # it takes other arguments, or does not say which
+    except TypeError, ValueError:  # it takes other arguments, or does not say which
         arguments = {f"argument {n}": value for n, value in enumerate(inputs, 1)}
     rows = [(f"{name} = ", value) for name, value in arguments.items()]
     rows += [(f"{name}: ", value) for name, value in results.items()]

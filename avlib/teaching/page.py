@@ -3,7 +3,6 @@
 import io
 from collections.abc import Callable, Iterable
 from html import escape
-from typing import TypeVar
 
 import matplotlib.pyplot as plt
 from IPython.display import HTML, Markdown, display
@@ -12,8 +11,6 @@ from PIL import Image
 
 from avlib.data.corpus import GRID_TALKER, Corpus
 from avlib.data.media.player import OWN_KEYS, data_url
-
-Value = TypeVar("Value")
 
 DPI = 130
 TRACK = "width:min(14em,45vw);margin:0 0.5em;vertical-align:middle"
@@ -58,7 +55,7 @@ def show(figure: Figure, alt: str) -> HTML:
     return HTML(f'<img class="avlib-figure" width="700" alt="{escape(alt)}" src="{source}">')
 
 
-def slider(
+def slider[Value](
     draw: Callable[[Value], HTML | Iterable[HTML]], label: str, values: Iterable[Value], start: Value
 ) -> None:
     """Show an interactive figure: the same one in Jupyter and on the built page.

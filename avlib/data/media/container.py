@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
 
 import av
 from av.container import InputContainer
@@ -11,23 +10,19 @@ from av.stream import Disposition, Stream
 
 from avlib.errors import AVLibError
 
-Track = TypeVar("Track", bound=Stream)
-
 VIDEO_SUFFIXES = ".3gp .avi .dv .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .vob .webm .wmv"
 LONGEST_CLIP = 20 * 60  # seconds
 LONGEST_SIDE = 4096  # pixels
 DURATION_SLACK = 0.3  # seconds by which a whole file may fall short of the length in its header
 BARE_SOUND = ("aac", "ac3", "eac3", "mp3")  # formats whose length FFmpeg may only guess from the bit rate
 ARTWORK = Disposition.attached_pic | Disposition.timed_thumbnails
-# Before version 19, PyAV must be told to accept tags that are not UTF-8. Since then, it refuses the keyword.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 @contextmanager
 def open_media(path: Path) -> Iterator[InputContainer]:
     """Open a file for reading. FFmpeg's errors become an `AVLibError` that names it."""
     try:
-        with av.open(str(path.absolute()), **ANY_TAGS) as container:
+        with av.open(str(path.absolute())) as container:
             yield container
     except av.FFmpegError as error:
         unreadable = isinstance(error, OSError)
@@ -57,7 +52,7 @@ def sound_tracks(container: InputContainer) -> list[av.AudioStream]:
     return _default_track(container.streams.audio)
 
 
-def _default_track(tracks: Sequence[Track]) -> list[Track]:
+def _default_track[Track: Stream](tracks: Sequence[Track]) -> list[Track]:
     """Keep the first that is flagged as the default, or else the first."""
     return sorted(tracks, key=lambda track: not track.disposition & Disposition.default)[:1]
 

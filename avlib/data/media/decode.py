@@ -83,7 +83,7 @@ class View(NamedTuple):
     rotation: int  # degrees anticlockwise
 
     @classmethod
-    def of(cls, frame: av.VideoFrame, stream: av.VideoStream) -> "View":
+    def of(cls, frame: av.VideoFrame, stream: av.VideoStream) -> View:
         """Read the pixels' aspect and the display matrix."""
         matrix = frame.side_data.get("DISPLAYMATRIX")
         # PyAV's rotation is the direction of the matrix's first row. A mirror shows only in the determinant.

@@ -62,7 +62,7 @@ def _survives_copying(path: Path, kind: str) -> bool:
             with av.open(io.BytesIO(file.getvalue()), "r") as copy:
                 shown = next(copy.decode(video=0))
                 return (View.of(shown, copy.streams.video[0]), shown.format.name) == wanted
-        except (av.FFmpegError, ValueError, IndexError, StopIteration):
+        except av.FFmpegError, ValueError, IndexError, StopIteration:
             return False
 
 
@@ -145,4 +145,4 @@ def _codec(stream: av.VideoStream) -> str:
 
 def _rate(stream: av.VideoStream) -> Fraction:
     nominal = stream.guessed_rate
-    return nominal if nominal and nominal <= FASTEST else Fraction(VIDEO_RATE)
+    return Fraction(nominal.num, nominal.den) if 0 < nominal <= FASTEST else Fraction(VIDEO_RATE)

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 
 import av
 from av.container import InputContainer
+from av.filter import Graph
 
 from avlib.data.media.container import picture_tracks
 from avlib.data.media.decode import View, timed_frames
@@ -21,7 +21,7 @@ def upright_frames(path: Path, video: InputContainer, start: float) -> Iterator[
     assert stream.time_base
     frames = (_stamped(f, time, stream.time_base) for time, f in timed_frames(path, video) if f is not None)
     first = first_frame(path, frames)
-    view, graph = View.of(first, stream), av.filter.Graph()
+    view, graph = View.of(first, stream), Graph()
     turn = -math.radians(view.rotation)
     # YUV keeps its matrix. RGB has none, and gets the one that it is then tagged with.
     matrix = ":out_color_matrix=bt709:out_range=tv" if first.format.is_rgb or first.format.has_palette else ""
@@ -46,13 +46,14 @@ def upright_frames(path: Path, video: InputContainer, start: float) -> Iterator[
         while True:
             try:
                 shown = graph.vpull()
-            except (av.BlockingIOError, av.EOFError):
+            except av.BlockingIOError, av.EOFError:
                 break
+            assert shown.time is not None
             if shown.time - start > -0.5 / VIDEO_RATE:
                 yield shown.time - start, shown
 
 
-def _stamped(frame: av.VideoFrame, time: float, unit: Fraction) -> av.VideoFrame:
+def _stamped(frame: av.VideoFrame, time: float, unit: av.AVRational) -> av.VideoFrame:
     frame.pts, frame.time_base = round(time / unit), unit
     return frame
 

@@ -98,7 +98,7 @@ def _pieces(take: Take, rate: int) -> list[Take]:
     """Cut a take into pieces of about `PIECE_SECONDS`, and leave out those without speech."""
     hop, count = rate // VIDEO_RATE, max(1, round(len(take.lips) / VIDEO_RATE / PIECE_SECONDS))
     cuts = np.linspace(0, len(take.lips), count + 1).astype(int)[1:-1]
-    pieces = map(Take, np.split(take.audio, cuts * hop), np.split(take.lips, cuts))
+    pieces = map(Take, np.split(take.audio, cuts * hop), np.split(take.lips, cuts), strict=True)
     return [piece for piece in pieces if piece.audio.var() > 0.01]
 
 

@@ -7,21 +7,14 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
+import jax
 import numpy as np
+import optax
 
 from avlib.enhancement.mask.loss import example_losses
 from avlib.enhancement.mask.mixtures import Batch
 from avlib.enhancement.mask.network import REACH, Weights
 from avlib.errors import AVLibError
-
-try:
-    import jax
-    import optax
-except ImportError as error:
-    raise AVLibError(
-        "Training an enhancer needs the packages jax and optax, which are missing here. Install them, with "
-        "conda if pip has none for this computer. AudioVisualEnhancer.pretrained() works without them."
-    ) from error
 
 WARM_UP = 40  # steps
 # Muon (Jordan et al., 2024) moves a matrix about as far in each of its directions, and each entry by about 1.

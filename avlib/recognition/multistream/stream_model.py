@@ -99,6 +99,6 @@ class StreamModel(Estimator):
             return self._stacked(utterance)[kept], alignment.states[kept]
 
         states = 1 + max(alignment.states.max() for alignment in alignments)
-        scatter = class_scatter(map(batch, features, alignments, usable), states)
+        scatter = class_scatter(map(batch, features, alignments, usable, strict=True), states)
         ridge = self.ridge * np.diag(scatter.between + scatter.within) + 1e-10
         return scatter.discriminants(self.n_components, ridge).astype(np.float32)

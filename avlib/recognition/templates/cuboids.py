@@ -28,13 +28,13 @@ class Box(NamedTuple):
     height: int
     width: int
 
-    def split(self, parts: int) -> list["Box"]:
+    def split(self, parts: int) -> list[Box]:
         """Return the box divided into `parts` by `parts` equal ones, row by row."""
         height, width = self.height // parts, self.width // parts
         corners = itertools.product(range(parts), repeat=2)
         return [Box(self.top + i * height, self.left + j * width, height, width) for i, j in corners]
 
-    def holds(self, other: "Box") -> bool:
+    def holds(self, other: Box) -> bool:
         """Tell whether another box lies wholly inside this one."""
         return (
             0 <= other.top - self.top <= self.height - other.height

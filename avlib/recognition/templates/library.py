@@ -70,7 +70,7 @@ class Templates:
         """Each template's first frame in `descriptors`, shape (templates,)."""
         return np.cumsum(self.lengths) - self.lengths
 
-    def without_rivals(self) -> "Templates":
+    def without_rivals(self) -> Templates:
         """Return the digits' templates alone."""
         digits = np.isin(self.words, DIGITS)
         frames = self.lengths[digits].sum()

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Collection, Sequence
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
@@ -39,8 +39,6 @@ TERMS = ("descriptor", "displacement", "dtw")
 MATCHER_REPAIRS = ("sharing", "rivals", "veto", "sigmas", "size", "noise", "reliability")
 GAP_MARGIN = 2  # frames; a template whose middle is this near a gap in the video lies largely inside it
 BLOCK_FRAMES = 200  # a longer probe is matched in pieces, each with its own estimate of the noise
-
-Result = TypeVar("Result")
 
 
 class TemplateMatcher(OneTalkerSystem):
@@ -249,7 +247,7 @@ class TemplateMatcher(OneTalkerSystem):
         super()._rebuild()
         require_consistent(set(DIGITS) <= set(self.templates_.words))
 
-    def _in_step(self, compute: Callable[..., tuple[Result, np.ndarray]], clip: Clip) -> Result:
+    def _in_step[Result](self, compute: Callable[..., tuple[Result, np.ndarray]], clip: Clip) -> Result:
         """Return the result of `_count` or `_match`: of a second call, if the first one finds a delay."""
         templates, seen = self._templates_for(clip), _seen(clip)
         *visual, dtw = self._active_terms()

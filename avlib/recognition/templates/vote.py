@@ -34,7 +34,7 @@ class Tally(NamedTuple):
     all_rivals: np.ndarray
 
     @classmethod
-    def empty(cls, positions: int) -> "Tally":
+    def empty(cls, positions: int) -> Tally:
         """Return a tally of no votes."""
         return cls(*np.zeros((2, len(DIGITS), positions)), *np.zeros((2, positions)))
 

@@ -147,7 +147,7 @@ def _blend(
     d = V.shape[1]
     h, _ = _shares(V, alpha, mu[:, -d:], Sigma[:, -d:, -d:])
     h = {"h": h, "alpha": np.broadcast_to(alpha, h.shape), "best": np.eye(len(alpha))[h.argmax(1)]}[vote]
-    means, covariances = map(np.array, zip(*map(_sliced, [V] * len(mu), mu, Sigma), strict=True))
+    means, covariances = map(np.array, zip(*map(_sliced, [V] * len(mu), mu, Sigma, strict=True), strict=True))
     disagreement = np.einsum("nk,nj,kjnm->nm", h, h, (means[:, None] - means) ** 2) / 2
     return np.einsum("nk,knm->nm", h, means), np.einsum("nk,kmm->nm", h, covariances) + between * disagreement
 
