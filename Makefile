@@ -73,7 +73,7 @@ clean:
 
 $(READY): .venv/pyvenv.cfg pyproject.toml requirements.lock
 	$(PIP) --editable '.[book,test]'
-	$(PIP) pesq || echo "pesq did not install (it needs a C compiler), so the book leaves PESQ out."
+	$(PIP) pesq || echo "pesq did not install, so the book leaves PESQ out."
 	touch $@
 
 .venv/peers: $(READY)

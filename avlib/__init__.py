@@ -4,7 +4,7 @@ import lazy_loader
 
 from avlib import running_code as running_code  # first, so that it sees every other module imported
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"
 
 # Each name is imported on first use, so that ``import avlib`` does not wait for scikit-learn.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

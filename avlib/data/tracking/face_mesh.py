@@ -165,7 +165,8 @@ class _Network:
         except ImportError as error:
             raise AVLibError(
                 f"Tracking lips in real video needs the package ai-edge-litert, which is missing or does not "
-                f"run on this system ({error}). The practice talker and sound files work without it."
+                f"run on this system ({error}). It has no build for Python 3.15 yet: install avlib on "
+                "Python 3.14. The practice talker and sound files work without it."
             ) from error
         self._interpreter = Interpreter(model_content=path.read_bytes(), num_threads=1)
         with _without_stderr():  # LiteRT announces its back end there, and has no setting against it
