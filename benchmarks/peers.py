@@ -192,6 +192,7 @@ def measure(corpus: Corpus) -> Iterator[tuple[str, ...]]:
     matcher = cached(avlib.TemplateMatcher().fit, corpus.train)
     for size, clips in zip(SIZES, inputs, strict=True):
         noisy = [add_noise(clip, "white", 10) for clip in clips]
+        matcher.find_digits(noisy[0])  # so that numba's compiling is not timed
         seconds, _ = cpu_seconds(lambda noisy=noisy: [*map(matcher.find_digits, noisy)])
         times = beside_real_time(seconds, sum(clip.duration for clip in clips))
         yield "`TemplateMatcher.find_digits`", size, *times, "50"
