@@ -10,5 +10,6 @@ from avlib.data.tracking.following import FaceTracker
 
 def test_real_video_says_what_is_missing(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ai_edge_litert.interpreter", None)
-    with pytest.raises(AVLibError, match=r"needs the package ai-edge-litert.*Python 3.14.*sound files work"):
+    message = r"needs the package ai-edge-litert.*Python 3\.14.*sound files work without it"
+    with pytest.raises(AVLibError, match=message):
         FaceTracker(tmp_path)
